@@ -3,11 +3,13 @@
     python -m benchmarks.sweep [--instances 10000 100000] [--cores 1 2]
 
 Each run is the `ceas sweep` command, pinned with all of its processes to so many cores. Solving and
-evaluating is the sum of the times in the store. All else that the cores did or waited for counts as
-outside: starting up, generating, hashing, sending, storing and idling.
+evaluating is the sum of the times in the store, less each worker's longest, which imported Numba.
+All else that the cores did or waited for counts as outside: starting up, generating, hashing,
+sending, storing and idling.
 """
 
 import argparse
+import os
 import sqlite3
 import subprocess
 import sys
@@ -34,6 +36,9 @@ mass_spread = 100
 cost_spread = 10
 """
 
+# By the wall clock, a solve would be credited with whatever took its core meanwhile.
+CPU_CLOCK = "import time; time.perf_counter = time.thread_time"
+
 
 class Run(NamedTuple):
     seconds: float
@@ -47,10 +52,12 @@ def run(instances: int, cores: int) -> Run:
     with tempfile.TemporaryDirectory() as folder:
         spec, store = Path(folder, "spec.toml"), Path(folder, "store.db")
         spec.write_text(SPEC.format(seeds=instances))
+        Path(folder, "sitecustomize.py").write_text(CPU_CLOCK)
         command = ["sweep", str(spec), "--store", str(store), "--jobs", str(cores)]
         started = time.perf_counter()
         process = psutil.Popen(
             [sys.executable, "-m", "ceas_theory", *command],
+            env=os.environ | {"PYTHONPATH": folder},
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )
@@ -58,10 +65,10 @@ def run(instances: int, cores: int) -> Run:
         main, worker = peak_megabytes(process)
         seconds = time.perf_counter() - started
         with closing(sqlite3.connect(store)) as connection:
-            count, solving = connection.execute(
-                "SELECT count(*), sum(seconds) FROM results WHERE status IN ('optimal', 'exact')"
-            ).fetchone()
-        assert count == 3 * instances, count
+            query = "SELECT seconds FROM results WHERE status IN ('optimal', 'exact')"
+            times = sorted(own for (own,) in connection.execute(query))
+        assert len(times) == 3 * instances, len(times)
+        solving = sum(times[:-cores])
         return Run(seconds, solving, main, worker, store.stat().st_size / 2**20)
 
 
