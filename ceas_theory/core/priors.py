@@ -11,6 +11,7 @@ import math
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
+from operator import mul
 from typing import Annotated, Literal, TypeAlias
 
 from ceas_theory.core.draws import DECIMALS, Draws, to_decimal
@@ -52,8 +53,7 @@ def prior_masses(prior: Prior, count: int, steepness: Fraction, draws: Draws) ->
 
 
 def spread_masses(masses: tuple[int, ...], spread: int, draws: Draws) -> list[int]:
-    factors = draws.whole_numbers(len(masses), spread)
-    return [mass * factor for mass, factor in zip(masses, factors, strict=True)]
+    return [*map(mul, masses, draws.whole_numbers(len(masses), spread))]
 
 
 def spread_costs(count: int, spread: int, draws: Draws) -> list[int] | None:

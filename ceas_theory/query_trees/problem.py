@@ -21,6 +21,7 @@ from ceas_theory.core.process import Answer, Problem
 from ceas_theory.query_trees.encoding import Cells, Encoding, LazyCells, bitsets_by_value, encode
 from ceas_theory.query_trees.masses import summer
 from ceas_theory.query_trees.reading import (
+    Table,
     read_answer,
     read_classes,
     read_costs,
@@ -34,7 +35,7 @@ from ceas_theory.query_trees.version_space import VersionSpace
 class GivenRows(NamedTuple):
     """The hypotheses as given, before merging. Files and hashes hold these."""
 
-    answers: tuple[tuple[Answer, ...], ...]
+    answers: Table
     masses: tuple[int, ...]
     names: tuple[str, ...] | None
     classes: tuple[Answer, ...] | None
@@ -63,7 +64,7 @@ class QueryProblem(Problem):
     kind = "query-tree"
     action_noun = "question"
 
-    answers: tuple[tuple[Answer, ...], ...]
+    answers: Table
     costs: tuple[Fraction, ...]
     stop_answer: Answer | None
     rows: tuple[tuple[int, ...], ...]
@@ -95,15 +96,13 @@ class QueryProblem(Problem):
             read_names(hypotheses, "hypotheses", n, "row"),
             None if classes is None else read_classes(classes, n),
         )
-        groups: dict[tuple[Answer, ...], tuple[int, ...]] = {}
-        for index, row in enumerate(table):
-            groups[row] = (*groups.get(row, ()), index)
+        distinct, groups = _grouped(table)
         merged = len(groups) < n
         vars(self).update(
             given=given,
-            answers=tuple(groups),
-            rows=tuple(groups.values()),
-            masses=_sum_by(groups.values(), given.masses) if merged else given.masses,
+            answers=distinct,
+            rows=groups,
+            masses=_sum_by(groups, given.masses) if merged else given.masses,
             costs=(ONE,) * m if costs is None else read_costs(costs, m),
             stop_answer=None if stop_answer is None else read_answer(stop_answer, "stop_answer"),
             _question_names=read_names(questions, "questions", m, "column"),
@@ -316,6 +315,16 @@ class QueryProblem(Problem):
 
     def __hash__(self) -> int:
         return hash(self._identity())
+
+
+def _grouped(table: Table) -> tuple[Table, tuple[tuple[int, ...], ...]]:
+    """The distinct rows, and the indices at which each stands."""
+    if len(set(table)) == len(table):
+        return table, tuple(zip(range(len(table))))
+    groups: dict[tuple[Answer, ...], list[int]] = {}
+    for index, row in enumerate(table):
+        groups.setdefault(row, []).append(index)
+    return tuple(groups), tuple(map(tuple, groups.values()))
 
 
 def _sum_by(groups: Iterable[Sequence[int]], masses: Sequence[int]) -> tuple[int, ...]:

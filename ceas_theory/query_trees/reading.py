@@ -5,16 +5,18 @@ import numbers
 from fractions import Fraction
 from functools import lru_cache
 from itertools import chain
-from typing import Any
+from typing import Any, TypeAlias
 
 from ceas_theory.core.errors import InputError, brief
 from ceas_theory.core.exact import scale_to_integers, to_list, to_positive
 from ceas_theory.core.process import Answer
 
+Table: TypeAlias = tuple[tuple[Answer, ...], ...]
+
 _whole = lru_cache(maxsize=1024)(Fraction)
 
 
-def read_table(answers: Any) -> tuple[tuple[Answer, ...], ...]:
+def read_table(answers: Any) -> Table:
     rows = to_list(answers.tolist() if hasattr(answers, "tolist") else answers, "answers")
     if not rows:
         raise InputError("answers: there must be at least one hypothesis")
@@ -58,7 +60,7 @@ def read_masses(prior: Any, n: int) -> tuple[int, ...]:
     values = to_list(prior, "prior", length=n, each="hypothesis")
     if _are_counts(values):
         divisor = math.gcd(*values)
-        return tuple([value // divisor for value in values])
+        return tuple(values if divisor == 1 else [value // divisor for value in values])
     return scale_to_integers([to_positive(v, f"prior[{h}]") for h, v in enumerate(values)])[0]
 
 

@@ -1,6 +1,7 @@
 """Tables of random answers."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Annotated
 
 from ceas_theory.core.draws import Draws
@@ -19,6 +20,7 @@ from ceas_theory.core.priors import (
 from ceas_theory.core.sizes import check_table, power
 from ceas_theory.query_trees.problem import QueryProblem
 
+_FEW_ROWS = 256
 _BITS = bytes.maketrans(b"01", b"\0\1")
 
 
@@ -58,8 +60,11 @@ def random_table(
     return QueryProblem(rows, prior=spread_masses(masses, mass_spread, draws), costs=costs)
 
 
-def _distinct_rows(count: int, width: int, base: int, draws: Draws) -> list[list[int]]:
+def _distinct_rows(count: int, width: int, base: int, draws: Draws) -> Sequence[Sequence[int]]:
     """A row is a number in `base`. Wide ones are drawn in blocks, to keep the numbers short."""
+    if power(base, width) <= _FEW_ROWS:
+        every = _every_row(width, base)
+        return [every[code] for code in draws.distinct(count, len(every))]
     block = 128  # Keeping these distinct rules out a share below 2^-80 of the tables.
     first = min(width, block)
     rows = [list(_digits(code, first, base)) for code in draws.distinct(count, base**first)]
@@ -68,6 +73,11 @@ def _distinct_rows(count: int, width: int, base: int, draws: Draws) -> list[list
         for row in rows:
             row += _digits(draws.below(base**size), size, base)
     return rows
+
+
+@lru_cache(maxsize=8)
+def _every_row(width: int, base: int) -> list[tuple[int, ...]]:
+    return [tuple(_digits(code, width, base)) for code in range(base**width)]
 
 
 def _digits(number: int, width: int, base: int) -> Sequence[int]:
