@@ -9,6 +9,7 @@ sending, storing and idling.
 """
 
 import argparse
+import compileall
 import os
 import sqlite3
 import subprocess
@@ -22,6 +23,7 @@ from typing import NamedTuple
 
 import psutil
 
+import ceas_theory
 from benchmarks.harness import machine, print_table
 from ceas_theory.query_trees.solver import KERNELS
 
@@ -108,6 +110,7 @@ def main() -> None:
     parser.add_argument("--cores", type=int, nargs="+", default=[1, 2])
     options = parser.parse_args()
     KERNELS.load()  # Or the first run would share its cores with the compiler.
+    compileall.compile_dir(Path(ceas_theory.__file__).parent, quiet=1)  # As pip does.
     print(machine(), end="\n\n")
     timing = ("instances", "cores", "time", "speed-up", "outside solving")
     memory = ("main process", "worker", "store")

@@ -14,7 +14,7 @@ from collections.abc import Callable, Sequence
 from queue import Empty
 from typing import Any, NamedTuple
 
-from ceas_theory.experiments.jobs import FAILED, Delivery, Instance, Job, Result
+from ceas_theory.experiments.jobs import FAILED, Delivery, Finished, Job, Shipment
 from ceas_theory.experiments.plan import Stream
 from ceas_theory.experiments.pools import Pool
 from ceas_theory.experiments.worker import HOLD_SECONDS, failure
@@ -23,8 +23,6 @@ _BATCH_SECONDS = 0.8 * HOLD_SECONDS
 _MOST_TASKS = 4_000
 _POLL_SECONDS = 0.1
 _DIED = "the worker died: it crashed, was killed, or ran out of memory"
-
-Finished = list[tuple[Instance, list[Result]]]
 
 
 class SweepProgress(NamedTuple):
@@ -70,8 +68,7 @@ class Dispatcher:
 
     def _fill(self) -> None:
         while len(self._out) < self._pool.slots() and (batch := self._next_batch()):
-            jobs = [Job(n, own.packed(), seed, tasks) for n, own, seed, tasks in batch.jobs]
-            self._out[self._pool.submit(jobs)] = batch
+            self._out[self._pool.submit(Shipment(batch.jobs))] = batch
 
     def _next_batch(self) -> _Batch | None:
         if self._suspects:

@@ -1,6 +1,9 @@
 """What goes to a worker and what comes back."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from msgspec import msgpack
 
 from ceas_theory.core.limits import Limits
 from ceas_theory.experiments.settings import Setting
@@ -50,6 +53,23 @@ class Job(NamedTuple):
     tasks: tuple[Task, ...]
 
 
+class Shipment(list[Job]):
+    """Jobs on their way to a worker, with all that it needs if it is on another machine."""
+
+    def __init__(self, jobs: Sequence[Job]) -> None:
+        super().__init__(jobs)
+        self._packed = {own: own.packed() for own in {job.setting for job in jobs}}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Plain tuples, which pickle several times faster than named ones."""
+        packed = self._packed
+        return _jobs, ([(n, packed[own], seed, tasks) for n, own, seed, tasks in self],)
+
+
+def _jobs(plain: list[Any]) -> list[Job]:
+    return [*map(Job._make, plain)]
+
+
 class Instance(NamedTuple):
     setting: int
     seed: int
@@ -77,20 +97,21 @@ class Result(NamedTuple):
     """Notices, or the cause of a failure."""
 
 
+Finished: TypeAlias = list[tuple[Instance, list[Result]]]
+
+
 class Delivery(NamedTuple):
     """The answer to a batch of jobs."""
 
-    finished: list[tuple[Instance, list[Result]]]
+    finished: Finished
     tasks_left: int
     """How many tasks, counted from the batch's end, were not begun because its time was up."""
     seconds: float
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Plain tuples, which pickle several times faster than named ones."""
-        plain = [(tuple(instance), [*map(tuple, results)]) for instance, results in self.finished]
-        return _delivery, (plain, self.tasks_left, self.seconds)
+        """As MessagePack, which handles named tuples several times faster than pickle."""
+        return _delivery, (msgpack.encode(self),)
 
 
-def _delivery(plain: list[tuple[Any, list[Any]]], tasks_left: int, seconds: float) -> Delivery:
-    finished = [(Instance._make(head), [*map(Result._make, results)]) for head, results in plain]
-    return Delivery(finished, tasks_left, seconds)
+def _delivery(packed: bytes) -> Delivery:
+    return msgpack.decode(packed, type=Delivery)

@@ -28,6 +28,10 @@ class _Demand(NamedTuple):
     seeds: Sequence[int]
     tasks: tuple[Task, ...]
 
+    @property
+    def size(self) -> int:
+        return len(self.seeds) * len(self.tasks)
+
     def has(self, seed: int) -> bool:
         index = bisect_left(self.seeds, seed)
         return index < len(self.seeds) and self.seeds[index] == seed
@@ -74,25 +78,40 @@ class Plan:
             groups.setdefault(setting.family if is_single else number, []).append(number)
         streams = []
         for numbers in groups.values():
-            if count := sum(len(job.tasks) for job in self._missing(numbers)):
+            if count := sum(map(self._count_missing, numbers)):
                 streams.append(Stream(self._missing(numbers), count))
         return streams
+
+    def _count_missing(self, number: int) -> int:
+        first, *others = self._demands[number]
+        if not others and not self._store.has_instances(number):
+            return first.size
+        return sum(len(job.tasks) for job in self._missing([number]))
 
     def tally(self) -> Counter[str]:
         """The spec's instances, and its rows by how they stand now."""
         counts: Counter[str] = Counter()
-        for number in self._settings:
-            tasks_of: dict[tuple[int, ...], tuple[Task, ...]] = {}
-            standings: Counter[tuple[Any, ...]] = Counter()  # Nearly all instances stand alike.
-            for _, tasks, (kind, held) in self._wanted(number):
-                ids = tuple([task.id for task in tasks])
-                tasks_of[ids] = tasks
-                standings[ids, kind, *map(held.get, ids)] += 1
-            for (ids, kind, best, *others), count in standings.items():
-                pairs = zip(tasks_of[ids][1:], others, strict=True)
-                rows = [self._standing(best, own) for task, own in pairs if task.serves(kind)]
-                for key in chain(["instances"], *(rows or [["unserved"]])):
-                    counts[key] += count
+        for number, (first, *others) in self._demands.items():
+            if not others and self._store.count_exact(number, self.run) == first.size:
+                # The usual end needs no look at each row. One task of an instance is its optimum.
+                counts.update(instances=len(first.seeds), computed=first.size - len(first.seeds))
+            else:
+                counts += self._tally_rows(number)
+        return counts
+
+    def _tally_rows(self, number: int) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        tasks_of: dict[tuple[int, ...], tuple[Task, ...]] = {}
+        standings: Counter[tuple[Any, ...]] = Counter()  # Nearly all instances stand alike.
+        for _, tasks, (kind, held) in self._wanted(number):
+            ids = tuple([task.id for task in tasks])
+            tasks_of[ids] = tasks
+            standings[ids, kind, *map(held.get, ids)] += 1
+        for (ids, kind, best, *others), count in standings.items():
+            pairs = zip(tasks_of[ids][1:], others, strict=True)
+            rows = [self._standing(best, own) for task, own in pairs if task.serves(kind)]
+            for key in chain(["instances"], *(rows or [["unserved"]])):
+                counts[key] += count
         return counts
 
     def _standing(self, best: Held | None, own: Held | None) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import os
 import signal
@@ -103,6 +104,7 @@ def _prepare(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)
     gc.set_threshold(20_000)  # Or a batch's results alone set off walks over all of Numba.
+    atexit.register(gc.freeze)  # Or such walks delay the exit by half a second.
 
     def watch() -> None:
         while os.getppid() == parent:

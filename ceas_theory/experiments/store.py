@@ -15,12 +15,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from ceas_theory.core.errors import InputError
 from ceas_theory.core.files import FilePath, check_writable
-from ceas_theory.experiments.jobs import FAILED, Instance, Result, Task
+from ceas_theory.experiments.jobs import EXACT, FAILED, Instance, Result, Task
 from ceas_theory.experiments.settings import Setting
 
 FORMAT = 1
@@ -28,6 +29,7 @@ FORMAT = 1
 _APPLICATION = int.from_bytes(b"CEAS")
 _MAGIC = b"SQLite format 3\0"
 _LOCK_SECONDS = 600  # A report on a large store holds up a running sweep.
+_ROWS_AT_ONCE = 32
 _IMPURE = (
     "the family gave another instance than the one stored for this seed; "
     "it must depend on its parameters alone, or else needs a new store"
@@ -185,18 +187,37 @@ class Store:
             found[seed].by_task[task] = (status, limit, run)
         return found
 
+    def has_instances(self, setting: int) -> bool:
+        return bool(self.query("SELECT 1 FROM instances WHERE setting = ?", (setting,)).fetchone())
+
+    def count_exact(self, setting: int, run: int) -> int:
+        """How many exact results a run has saved for a setting."""
+        sql = "SELECT count(*) FROM results WHERE setting = ? AND run = ? AND status IN (?, ?)"
+        return int(self.query(sql, (setting, run, *EXACT)).fetchone()[0])
+
     def save(self, run: int, finished: Iterable[tuple[Instance, list[Result]]]) -> None:
+        finished = list(finished)
         rows: list[tuple[Any, ...]] = []
         with self.transaction():
+            added = self._insert("OR IGNORE INTO instances", [own for own, _ in finished])
             for instance, results in finished:
-                if not self._admit(instance):
+                if added < len(finished) and not self._admit(instance):
                     results = [Result(r.task, FAILED, r.seconds, notes=_IMPURE) for r in results]
                 head = (instance.setting, instance.seed, run)
-                rows += [head + result for result in results]
-            self._connection.executemany(
-                "INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                [row for row in rows if row[4] != FAILED or not self._keeps_bounds(row)],
-            )
+                for result in results:
+                    row = head + result
+                    if result.status != FAILED or not self._keeps_bounds(row):
+                        rows.append(row)
+            self._insert("OR REPLACE INTO results", rows)
+
+    def _insert(self, target: str, rows: Sequence[tuple[Any, ...]]) -> int:
+        """How many rows went in. Many to a statement are quicker than `executemany`."""
+        count = 0
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            some = rows[start : start + _ROWS_AT_ONCE]
+            marks = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
+            count += self.query(f"INSERT {target} VALUES {marks}", [*chain(*some)]).rowcount
+        return count
 
     def _keeps_bounds(self, failure: tuple[Any, ...]) -> bool:
         """When a try under a higher limit fails, what was proved before stays, with the cause."""
@@ -211,14 +232,13 @@ class Store:
 
     def _admit(self, instance: Instance) -> bool:
         """False if the seed gave another instance before: a ratio must not mix the two."""
-        values = "INTO instances VALUES (?, ?, ?, ?, ?, ?)"
-        if self.query(f"INSERT OR IGNORE {values}", instance).rowcount or instance.kind is None:
+        if instance.kind is None:
             return True
         stored, kind = self.query(
             "SELECT hash, kind FROM instances WHERE (setting, seed) = (?, ?)", instance[:2]
         ).fetchone()
         if kind is None:
-            self.query(f"REPLACE {values}", instance)
+            self._insert("OR REPLACE INTO instances", [instance])
         return kind is None or stored == instance.hash
 
     def causes_of_failure(self, run: int, most: int) -> list[tuple[str, int]]:

@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 import ceas_theory
 from ceas_theory import api
 from ceas_theory.active_search.problem import SearchProblem
 from ceas_theory.core.errors import InputError, Notice
-from ceas_theory.core.exact import fraction_text
+from ceas_theory.core.exact import ZERO, fraction_text
 from ceas_theory.core.limits import check_limits
 from ceas_theory.core.process import Problem
 from ceas_theory.core.results import Evaluation, Solution
@@ -24,6 +24,7 @@ from ceas_theory.experiments.jobs import (
     FAILED,
     OPTIMUM,
     Delivery,
+    Finished,
     Instance,
     Job,
     Result,
@@ -31,7 +32,7 @@ from ceas_theory.experiments.jobs import (
 )
 from ceas_theory.experiments.settings import Maker, Setting
 from ceas_theory.formats.instance import instance_hash, instance_text
-from ceas_theory.kinds import kind_of
+from ceas_theory.kinds import KINDS
 from ceas_theory.query_trees.problem import QueryProblem
 from ceas_theory.render.blocks import visible
 
@@ -52,48 +53,81 @@ def run_batch(jobs: Sequence[Job], version: str) -> Delivery:
         warnings.simplefilter("always", Notice)
         started = time.perf_counter()
         batch = _Batch(notices, started + HOLD_SECONDS, sum(len(job.tasks) for job in jobs))
-        for made in batch.made(jobs):
-            batch.run(made)
-            if batch.is_due():
-                break
+        batch.run(jobs)
         return Delivery(batch.finished, batch.tasks_left, time.perf_counter() - started)
 
 
-class _Made(NamedTuple):
-    job: Job
-    found: tuple[Problem, Instance] | None
-    notes: list[str]
-    """Notices from making it, or the cause of the failure."""
+_Made: TypeAlias = tuple[Job, tuple[Problem, Instance] | None, list[str]]
+"""With the notices from making it, or else the cause of the failure."""
+
+_Outcome: TypeAlias = tuple[Task, float, str, Fraction, Fraction, Sequence[str]]
+"""A task with its seconds, status, bounds and notes."""
 
 
 class _Batch:
+    """Tiny instances go through each stage in a group: taking turns with the solver is slower."""
+
     def __init__(self, notices: list[warnings.WarningMessage], due: float, tasks: int) -> None:
-        self.finished: list[tuple[Instance, list[Result]]] = []
+        self.finished: Finished = []
         self.tasks_left = tasks
         self._notices, self._due = notices, due
         self._maker: Callable[[Setting], Maker] = cache(lambda setting: setting.maker())
 
-    def is_due(self) -> bool:
-        return time.perf_counter() > self._due
+    def run(self, jobs: Sequence[Job]) -> None:
+        waiting = iter(jobs)
+        while group := self._make_some(waiting):
+            outcomes = self._compute_some(group)
+            self.finished += map(_written_up, group, outcomes)
+            if time.perf_counter() > self._due:
+                return
 
-    def made(self, jobs: Sequence[Job]) -> Iterator[_Made]:
-        """Tiny instances are made in runs: taking turns with the solver is slower."""
-        ready: list[_Made] = []
+    def _make_some(self, waiting: Iterator[Job]) -> list[_Made]:
+        group: list[_Made] = []
         until = time.perf_counter() + _MAKING_SECONDS
-        for job in jobs:
-            ready.append(self._make(job))
+        for job in waiting:
+            try:
+                problem = self._maker(job.setting)(job.seed)
+                group.append((job, (problem, _identify(problem, job)), self._take_notices()))
+            except BaseException as error:  # A user's code may call sys.exit.
+                self._notices.clear()
+                group.append((job, None, [_cause(error)]))
             if time.perf_counter() > until:
-                yield from ready
-                ready, until = [], time.perf_counter() + _MAKING_SECONDS
-        yield from ready
+                break
+        return group
 
-    def _make(self, job: Job) -> _Made:
-        try:
-            problem = self._maker(job.setting)(job.seed)
-            return _Made(job, (problem, _identify(problem, job)), self._take_notices())
-        except BaseException as error:  # A user's code may call sys.exit.
-            self._notices.clear()
-            return _Made(job, None, [_cause(error)])
+    def _compute_some(self, group: list[_Made]) -> list[list[_Outcome]]:
+        """For the first instance, and for as many more as there is time for."""
+        outcomes: list[list[_Outcome]] = []
+        for job, found, _ in group:
+            if found is None:
+                outcomes.append([])
+                self.tasks_left -= len(job.tasks)
+            else:
+                outcomes.append(self._compute_tasks(found[0], job.tasks))
+            if time.perf_counter() > self._due:
+                break
+        return outcomes
+
+    def _compute_tasks(self, problem: Problem, tasks: Sequence[Task]) -> list[_Outcome]:
+        outcomes: list[_Outcome] = []
+        spent = 0.0  # Making is left out, or a slow family would be run again for each task.
+        for task in tasks:
+            self.tasks_left -= 1
+            if not task.serves(problem.kind):
+                continue
+            started = time.perf_counter()
+            try:
+                status, lower, upper, notes = _without_tree(_compute(problem, task))
+            except BaseException as error:
+                self._notices.clear()
+                status, lower, upper, notes = FAILED, ZERO, ZERO, [_cause(error)]
+            seconds = time.perf_counter() - started
+            if self._notices:
+                notes = [*self._take_notices(), *notes]
+            outcomes.append((task, seconds, status, lower, upper, notes))
+            if (spent := spent + seconds) > HOLD_SECONDS:
+                break
+        return outcomes
 
     def _take_notices(self) -> list[str]:
         if not self._notices:
@@ -102,47 +136,37 @@ class _Batch:
         self._notices.clear()
         return notes
 
-    def run(self, made: _Made) -> None:
-        job, found, notes = made
-        if found is None:
-            self.finished.append(failure(job, notes[0]))
-            self.tasks_left -= len(job.tasks)
-            return
-        problem, instance = found
-        results: list[Result] = []
-        self.finished.append((instance, results))
-        started = time.perf_counter()
-        for task in job.tasks:
-            self.tasks_left -= 1
-            if task.serves(problem.kind):
-                results.append(self._result(problem, task, [] if results else notes))
-                # Timed from here, or a slow family would be run again for each task.
-                if time.perf_counter() - started > HOLD_SECONDS:
-                    break
 
-    def _result(self, problem: Problem, task: Task, notes: list[str]) -> Result:
-        started = time.perf_counter()
-        try:
-            status, lower, upper, remarks = _without_tree(_compute(problem, task))
-        except BaseException as error:
-            self._notices.clear()
-            return Result(task.id, FAILED, time.perf_counter() - started, notes=_cause(error))
-        seconds = time.perf_counter() - started
-        notes = [*notes, *self._take_notices(), *remarks]
+def _written_up(made: _Made, outcomes: list[_Outcome]) -> tuple[Instance, list[Result]]:
+    job, found, first_notes = made
+    if found is None:
+        return failure(job, first_notes[0])
+    problem, instance = found
+    guarantee = KINDS[problem.kind].guarantee
+    results: list[Result] = []
+    for task, seconds, status, lower, upper, notes in outcomes:
+        if status == FAILED:
+            results.append(Result(task.id, FAILED, seconds, notes=notes[0]))
+            continue
+        if first_notes and not results:
+            notes = [*first_notes, *notes]
         is_built_in = task.policy != OPTIMUM and task.code is None
-        bound = kind_of(problem).guarantee(problem, task.policy) if is_built_in else None
+        bound = guarantee(problem, task.policy) if is_built_in else None
         lower_text, is_exact = fraction_text(lower), status in EXACT
-        return Result(
-            task.id,
-            status,
-            seconds,
-            lower_text,
-            lower_text if is_exact else fraction_text(upper),
-            None if is_exact else task.limit(status),
-            fraction_text(bound.ratio) if bound else None,
-            bound.source if bound else None,
-            _note("; ".join(dict.fromkeys(notes))) if notes else "",
+        results.append(
+            Result(
+                task.id,
+                status,
+                seconds,
+                lower_text,
+                lower_text if is_exact else fraction_text(upper),
+                None if is_exact else task.limit(status),
+                fraction_text(bound.ratio) if bound else None,
+                bound.source if bound else None,
+                _note("; ".join(dict.fromkeys(notes))) if notes else "",
+            )
         )
+    return instance, results
 
 
 def failure(job: Job, cause: str) -> tuple[Instance, list[Result]]:
@@ -151,8 +175,11 @@ def failure(job: Job, cause: str) -> tuple[Instance, list[Result]]:
 
 
 def _identify(problem: Problem, job: Job) -> Instance:
-    assert isinstance(problem, QueryProblem | SearchProblem)
-    size = len(problem.given.answers) if isinstance(problem, QueryProblem) else problem.points
+    if isinstance(problem, QueryProblem):
+        size = len(problem.given.answers)
+    else:
+        assert isinstance(problem, SearchProblem)
+        size = problem.points
     try:
         digest = instance_hash(problem)
     except InputError:  # Its model is code.
