@@ -82,7 +82,7 @@ def peak_megabytes(process: psutil.Popen) -> tuple[float, float]:
             main = max(main, process.memory_info().rss)
             worker = max([worker, *(child.memory_info().rss for child in process.children())])
         with suppress(psutil.TimeoutExpired):
-            process.wait(timeout=0.5)
+            process.wait(timeout=1)
             return main / 2**20, worker / 2**20
 
 

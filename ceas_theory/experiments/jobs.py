@@ -1,6 +1,7 @@
 """What goes to a worker and what comes back."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 from msgspec import msgpack
@@ -41,6 +42,7 @@ class Task(NamedTuple):
         return self.policy == OPTIMUM or self.code is not None or belongs(self.policy, kind)
 
 
+@lru_cache(maxsize=256)
 def belongs(policy: str, kind: str | None) -> bool:
     """Whether this kind of problem has that built-in policy. An unknown kind may have any."""
     return kind not in KINDS or policy.partition(":")[0] in KINDS[kind].policies

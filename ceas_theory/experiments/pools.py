@@ -18,6 +18,7 @@ from typing import Any
 import ceas_theory
 from ceas_theory.core.errors import InputError
 from ceas_theory.core.interrupts import ctrl_c_held
+from ceas_theory.experiments import user_code
 from ceas_theory.experiments.jobs import Delivery, Job
 from ceas_theory.experiments.worker import run_batch
 
@@ -69,12 +70,15 @@ class LocalPool(Pool):
         return self._size
 
     def _start(self, jobs: Sequence[Job]) -> Any:
-        from joblib.externals.loky import ProcessPoolExecutor
+        from joblib.externals.loky import ProcessPoolExecutor, cpu_count
 
         if self._idle:
             executor = self._idle.pop()
         else:
-            executor = ProcessPoolExecutor(1, initializer=_prepare, initargs=(os.getpid(),))
+            env = _blas_threads(max(1, cpu_count() // self._size))
+            executor = ProcessPoolExecutor(
+                1, initializer=_prepare, initargs=(os.getpid(),), env=env
+            )
         try:
             with ctrl_c_held():
                 future = executor.submit(run_batch, jobs, ceas_theory.__version__)
@@ -99,12 +103,19 @@ class LocalPool(Pool):
             executor.shutdown()
 
 
+def _blas_threads(share: int) -> dict[str, str]:
+    """Left to itself, NumPy starts a thread for every core in every worker, and those spin."""
+    is_chosen = "OPENBLAS_NUM_THREADS" in os.environ or "OMP_NUM_THREADS" in os.environ
+    return {} if is_chosen else {"OPENBLAS_NUM_THREADS": str(share)}
+
+
 def _prepare(parent: int) -> None:
     """Ctrl-C is the parent's to handle, and so is standard output. No worker outlives it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)
     gc.set_threshold(20_000)  # Or a batch's results alone set off walks over all of Numba.
-    atexit.register(gc.freeze)  # Or such walks delay the exit by half a second.
+    # Such walks also delay the exit by half a second, but a user's objects may need finalizing.
+    atexit.register(lambda: None if user_code.any_loaded() else gc.freeze())
 
     def watch() -> None:
         while os.getppid() == parent:

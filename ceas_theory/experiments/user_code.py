@@ -188,3 +188,8 @@ def _load(code: UserCode) -> Function:
     module = sys.modules[name] = module_from_spec(spec)
     _FROZEN.exec_module(module)
     return getattr(module, code.name)  # type: ignore[no-any-return]
+
+
+def any_loaded() -> bool:
+    """Whether this process has taken in a user's code."""
+    return _load.cache_info().misses > 0

@@ -39,7 +39,7 @@ from ceas_theory.render.blocks import visible
 HOLD_SECONDS = 0.25
 """A worker starts nothing new once it holds so much finished work. It bounds what a crash loses."""
 
-_MAKING_SECONDS = 0.004
+_MAKING_SECONDS = 0.01
 _LONGEST_NOTE = 2_000
 
 # A cluster's worker may have many threads, but warnings and memory limits are the process's.
@@ -51,10 +51,10 @@ def run_batch(jobs: Sequence[Job], version: str) -> Delivery:
         raise InputError(f"it has ceas-theory {ceas_theory.__version__}, and this is {version}")
     with _ONE_AT_A_TIME, warnings.catch_warnings(record=True) as notices:
         warnings.simplefilter("always", Notice)
-        started = time.perf_counter()
+        started = time.monotonic()
         batch = _Batch(notices, started + HOLD_SECONDS, sum(len(job.tasks) for job in jobs))
         batch.run(jobs)
-        return Delivery(batch.finished, batch.tasks_left, time.perf_counter() - started)
+        return Delivery(batch.finished, batch.tasks_left, time.monotonic() - started)
 
 
 _Made: TypeAlias = tuple[Job, tuple[Problem, Instance] | None, list[str]]
@@ -78,12 +78,12 @@ class _Batch:
         while group := self._make_some(waiting):
             outcomes = self._compute_some(group)
             self.finished += map(_written_up, group, outcomes)
-            if time.perf_counter() > self._due:
+            if time.monotonic() > self._due:
                 return
 
     def _make_some(self, waiting: Iterator[Job]) -> list[_Made]:
         group: list[_Made] = []
-        until = time.perf_counter() + _MAKING_SECONDS
+        until = time.monotonic() + _MAKING_SECONDS
         for job in waiting:
             try:
                 problem = self._maker(job.setting)(job.seed)
@@ -91,7 +91,7 @@ class _Batch:
             except BaseException as error:  # A user's code may call sys.exit.
                 self._notices.clear()
                 group.append((job, None, [_cause(error)]))
-            if time.perf_counter() > until:
+            if time.monotonic() > until:
                 break
         return group
 
@@ -104,7 +104,7 @@ class _Batch:
                 self.tasks_left -= len(job.tasks)
             else:
                 outcomes.append(self._compute_tasks(found[0], job.tasks))
-            if time.perf_counter() > self._due:
+            if time.monotonic() > self._due:
                 break
         return outcomes
 

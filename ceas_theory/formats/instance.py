@@ -143,7 +143,7 @@ def _canonical_form(problem: Problem) -> bytes:
     return json.dumps(document, sort_keys=True, separators=(",", ":")).encode()
 
 
-class _SortedQuestion(Struct):
+class _SortedQuestion(Struct, gc=False):
     answers: tuple[Answer, ...]
     cost: str
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from typing import NamedTuple, Self
 
 from ceas_theory.core.bitsets import bitset_of
 from ceas_theory.core.errors import InputError, listing, notify, plural, unknown
@@ -22,12 +22,14 @@ from ceas_theory.query_trees.encoding import Cells, Encoding, LazyCells, bitsets
 from ceas_theory.query_trees.masses import summer
 from ceas_theory.query_trees.reading import (
     Table,
+    coprime,
     read_answer,
     read_classes,
     read_costs,
     read_masses,
     read_names,
     read_table,
+    whole_costs,
 )
 from ceas_theory.query_trees.version_space import VersionSpace
 
@@ -96,16 +98,38 @@ class QueryProblem(Problem):
             read_names(hypotheses, "hypotheses", n, "row"),
             None if classes is None else read_classes(classes, n),
         )
-        distinct, groups = _grouped(table)
+        self._hold(
+            given,
+            (ONE,) * m if costs is None else read_costs(costs, m),
+            None if stop_answer is None else read_answer(stop_answer, "stop_answer"),
+            read_names(questions, "questions", m, "column"),
+        )
+
+    @classmethod
+    def of_checked(cls, table: Table, masses: Sequence[int], costs: Sequence[int]) -> Self:
+        """For a built-in family, whose positive integers and even rows need no second look."""
+        problem = cls.__new__(cls)
+        problem._hold(GivenRows(table, coprime(masses), None, None), whole_costs(costs), None, None)
+        return problem
+
+    def _hold(
+        self,
+        given: GivenRows,
+        costs: tuple[Fraction, ...],
+        stop_answer: Answer | None,
+        question_names: tuple[str, ...] | None,
+    ) -> None:
+        n = len(given.answers)
+        distinct, groups = _grouped(given.answers)
         merged = len(groups) < n
         vars(self).update(
             given=given,
             answers=distinct,
             rows=groups,
             masses=_sum_by(groups, given.masses) if merged else given.masses,
-            costs=(ONE,) * m if costs is None else read_costs(costs, m),
-            stop_answer=None if stop_answer is None else read_answer(stop_answer, "stop_answer"),
-            _question_names=read_names(questions, "questions", m, "column"),
+            costs=costs,
+            stop_answer=stop_answer,
+            _question_names=question_names,
         )
         if stop_answer is not None:
             self._check_stop_answer()
@@ -320,11 +344,16 @@ class QueryProblem(Problem):
 def _grouped(table: Table) -> tuple[Table, tuple[tuple[int, ...], ...]]:
     """The distinct rows, and the indices at which each stands."""
     if len(set(table)) == len(table):
-        return table, tuple(zip(range(len(table))))
+        return table, _each_alone(len(table))
     groups: dict[tuple[Answer, ...], list[int]] = {}
     for index, row in enumerate(table):
         groups.setdefault(row, []).append(index)
     return tuple(groups), tuple(map(tuple, groups.values()))
+
+
+@lru_cache(maxsize=1)
+def _each_alone(count: int) -> tuple[tuple[int, ...], ...]:
+    return tuple((index,) for index in range(count))
 
 
 def _sum_by(groups: Iterable[Sequence[int]], masses: Sequence[int]) -> tuple[int, ...]:

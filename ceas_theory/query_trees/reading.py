@@ -2,6 +2,7 @@
 
 import math
 import numbers
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
 from itertools import chain
@@ -56,18 +57,26 @@ def _are_counts(values: list[Any]) -> bool:
     return set(map(type, values)) == {int} and min(values) > 0
 
 
+def coprime(masses: Sequence[int]) -> tuple[int, ...]:
+    divisor = math.gcd(*masses)
+    return tuple(masses if divisor == 1 else [mass // divisor for mass in masses])
+
+
+def whole_costs(costs: Sequence[int]) -> tuple[Fraction, ...]:
+    return tuple(map(_whole, costs))
+
+
 def read_masses(prior: Any, n: int) -> tuple[int, ...]:
     values = to_list(prior, "prior", length=n, each="hypothesis")
     if _are_counts(values):
-        divisor = math.gcd(*values)
-        return tuple(values if divisor == 1 else [value // divisor for value in values])
+        return coprime(values)
     return scale_to_integers([to_positive(v, f"prior[{h}]") for h, v in enumerate(values)])[0]
 
 
 def read_costs(costs: Any, m: int) -> tuple[Fraction, ...]:
     values = to_list(costs, "costs", length=m, each="question")
     if _are_counts(values):
-        return tuple(map(_whole, values))
+        return whole_costs(values)
     return tuple([to_positive(value, f"cost of question {q}") for q, value in enumerate(values)])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import index
 from typing import Annotated
 
 from ceas_theory.core.draws import Draws
@@ -14,11 +15,11 @@ from ceas_theory.core.priors import (
     Prior,
     Steepness,
     prior_masses,
-    spread_costs,
     spread_masses,
 )
 from ceas_theory.core.sizes import check_table, power
 from ceas_theory.query_trees.problem import QueryProblem
+from ceas_theory.query_trees.reading import Table
 
 _FEW_ROWS = 256
 _BITS = bytes.maketrans(b"01", b"\0\1")
@@ -45,6 +46,8 @@ def random_table(
         questions: The number of columns.
         answers: How many answers a question can have.
     """
+    # NumPy's integers would pass into the problem unchecked, and overflow there.
+    answers, mass_spread, cost_spread = index(answers), index(mass_spread), index(cost_spread)
     check_table(hypotheses, questions)
     if power(answers, questions) < hypotheses:
         raise InputError(
@@ -53,18 +56,15 @@ def random_table(
         )
     draws = Draws(seed)
     rows = _distinct_rows(hypotheses, questions, answers, draws)
-    costs = spread_costs(questions, cost_spread, draws)
-    if prior == "uniform" and mass_spread == 1:
-        return QueryProblem(rows, costs=costs)
+    costs = draws.whole_numbers(questions, cost_spread)
     masses = prior_masses(prior, hypotheses, steepness, draws)
-    return QueryProblem(rows, prior=spread_masses(masses, mass_spread, draws), costs=costs)
+    return QueryProblem.of_checked(rows, spread_masses(masses, mass_spread, draws), costs)
 
 
-def _distinct_rows(count: int, width: int, base: int, draws: Draws) -> Sequence[Sequence[int]]:
+def _distinct_rows(count: int, width: int, base: int, draws: Draws) -> Table:
     """A row is a number in `base`. Wide ones are drawn in blocks, to keep the numbers short."""
-    if power(base, width) <= _FEW_ROWS:
-        every = _every_row(width, base)
-        return [every[code] for code in draws.distinct(count, len(every))]
+    if every := _every_row(width, base):
+        return tuple(map(every.__getitem__, draws.distinct(count, len(every))))
     block = 128  # Keeping these distinct rules out a share below 2^-80 of the tables.
     first = min(width, block)
     rows = [list(_digits(code, first, base)) for code in draws.distinct(count, base**first)]
@@ -72,12 +72,14 @@ def _distinct_rows(count: int, width: int, base: int, draws: Draws) -> Sequence[
         size = min(block, width - start)
         for row in rows:
             row += _digits(draws.below(base**size), size, base)
-    return rows
+    return tuple(map(tuple, rows))
 
 
 @lru_cache(maxsize=8)
 def _every_row(width: int, base: int) -> list[tuple[int, ...]]:
-    return [tuple(_digits(code, width, base)) for code in range(base**width)]
+    """Empty unless they are few."""
+    count = base**width if power(base, width) <= _FEW_ROWS else 0
+    return [tuple(_digits(code, width, base)) for code in range(count)]
 
 
 def _digits(number: int, width: int, base: int) -> Sequence[int]:
