@@ -1,11 +1,11 @@
 """A sweep of tiny instances: its speed-up, its overhead and its memory.
 
-    python -m benchmarks.sweep [--instances 10000 100000] [--cores 1 2]
+    python -m benchmarks.sweep [--instances 10000 100000] [--cores 1 2] [--rounds 3]
 
 Each run is the `ceas sweep` command, pinned with all of its processes to so many cores. Solving and
 evaluating is the sum of the times in the store, less each worker's longest, which imported Numba.
 All else that the cores did or waited for counts as outside: starting up, generating, hashing,
-sending, storing and idling.
+sending, storing and idling. A figure is the median of the rounds, with their range.
 """
 
 import argparse
@@ -19,6 +19,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import psutil
@@ -86,35 +87,44 @@ def peak_megabytes(process: psutil.Popen) -> tuple[float, float]:
             return main / 2**20, worker / 2**20
 
 
-def rows(sizes: Sequence[int], core_counts: Sequence[int]) -> Iterator[Sequence[object]]:
+def rows(
+    sizes: Sequence[int], core_counts: Sequence[int], rounds: int
+) -> Iterator[Sequence[object]]:
     for instances in sizes:
-        first = None
-        for cores in core_counts:
-            found = run(instances, cores)
-            first = first or found
+        # Taking turns spreads a drift in the machine's speed over all the core counts.
+        by_round = [[run(instances, cores) for cores in core_counts] for _ in range(rounds)]
+        one_core = median(first.seconds for first, *_ in by_round)
+        for cores, runs in zip(core_counts, zip(*by_round, strict=True), strict=True):
+            seconds = [own.seconds for own in runs]
+            outside = [100 * (1 - own.solving_seconds / (cores * own.seconds)) for own in runs]
             yield (
                 f"{instances:,}",
                 cores,
-                f"{found.seconds:.1f} s",
-                f"{first.seconds / found.seconds:.2f}×",
-                f"{1 - found.solving_seconds / (cores * found.seconds):.0%}",
-                f"{found.main_megabytes:.0f} MB",
-                f"{found.worker_megabytes:.0f} MB",
-                f"{found.store_megabytes:.0f} MB",
+                spread(seconds, " s"),
+                f"{one_core / median(seconds):.2f}×",
+                spread(outside, "%"),
+                f"{max(own.main_megabytes for own in runs):.0f} MB",
+                f"{max(own.worker_megabytes for own in runs):.0f} MB",
+                f"{max(own.store_megabytes for own in runs):.0f} MB",
             )
+
+
+def spread(values: Sequence[float], unit: str) -> str:
+    return f"{median(values):.1f}{unit} ({min(values):.1f}–{max(values):.1f})"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--instances", type=int, nargs="+", default=[10_000, 100_000])
     parser.add_argument("--cores", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     KERNELS.load()  # Or the first run would share its cores with the compiler.
     compileall.compile_dir(Path(ceas_theory.__file__).parent, quiet=1)  # As pip does.
     print(machine(), end="\n\n")
     timing = ("instances", "cores", "time", "speed-up", "outside solving")
     memory = ("main process", "worker", "store")
-    print_table((*timing, *memory), rows(options.instances, options.cores))
+    print_table((*timing, *memory), rows(options.instances, options.cores, options.rounds))
 
 
 if __name__ == "__main__":
