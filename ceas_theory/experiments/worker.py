@@ -39,7 +39,9 @@ from ceas_theory.render.blocks import visible
 HOLD_SECONDS = 0.25
 """A worker starts nothing new once it holds so much finished work. It bounds what a crash loses."""
 
-_MAKING_SECONDS = 0.01
+_MAKING_SHARE = 0.05
+"""Of a batch's remaining time, for making a group. What is made but not begun is wasted."""
+
 _LONGEST_NOTE = 2_000
 
 # A cluster's worker may have many threads, but warnings and memory limits are the process's.
@@ -83,7 +85,8 @@ class _Batch:
 
     def _make_some(self, waiting: Iterator[Job]) -> list[_Made]:
         group: list[_Made] = []
-        until = time.monotonic() + _MAKING_SECONDS
+        now = time.monotonic()
+        until = now + _MAKING_SHARE * (self._due - now)
         for job in waiting:
             try:
                 problem = self._maker(job.setting)(job.seed)
