@@ -14,7 +14,7 @@ from ceas_theory.query_trees.rounding import rounded_prior
 from ceas_theory.query_trees.shrinkage import collision_probability, shrinkage
 from ceas_theory.render.pictures import draw, picture
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 
 __all__ = [
     "Comparison",

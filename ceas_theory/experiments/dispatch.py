@@ -14,7 +14,7 @@ from collections.abc import Callable, Sequence
 from queue import Empty
 from typing import Any, NamedTuple
 
-from ceas_theory.experiments.jobs import FAILED, Delivery, Finished, Job, Shipment
+from ceas_theory.experiments.jobs import FAILED, Delivery, Finished, Job
 from ceas_theory.experiments.plan import Stream
 from ceas_theory.experiments.pools import Pool
 from ceas_theory.experiments.worker import HOLD_SECONDS, failure
@@ -68,7 +68,7 @@ class Dispatcher:
 
     def _fill(self) -> None:
         while len(self._out) < self._pool.slots() and (batch := self._next_batch()):
-            self._out[self._pool.submit(Shipment(batch.jobs))] = batch
+            self._out[self._pool.submit(batch.jobs)] = batch
 
     def _next_batch(self) -> _Batch | None:
         if self._suspects:

@@ -55,21 +55,13 @@ class Job(NamedTuple):
     tasks: tuple[Task, ...]
 
 
-class Shipment(list[Job]):
-    """Jobs on their way to a worker, with all that it needs if it is on another machine."""
-
-    def __init__(self, jobs: Sequence[Job]) -> None:
-        super().__init__(jobs)
-        self._packed = {own: own.packed() for own in {job.setting for job in jobs}}
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Plain tuples, which pickle several times faster than named ones."""
-        packed = self._packed
-        return _jobs, ([(n, packed[own], seed, tasks) for n, own, seed, tasks in self],)
+PackedJob: TypeAlias = tuple[int, Setting, int, tuple[Task, ...]]
 
 
-def _jobs(plain: list[Any]) -> list[Job]:
-    return [*map(Job._make, plain)]
+def packed(jobs: Sequence[Job]) -> list[PackedJob]:
+    """With their files, and as plain tuples, which pickle several times faster than named ones."""
+    settings = {own: own.packed() for own in {job.setting for job in jobs}}
+    return [(number, settings[own], seed, tasks) for number, own, seed, tasks in jobs]
 
 
 class Instance(NamedTuple):

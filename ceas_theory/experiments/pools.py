@@ -19,7 +19,7 @@ import ceas_theory
 from ceas_theory.core.errors import InputError
 from ceas_theory.core.interrupts import ctrl_c_held
 from ceas_theory.experiments import user_code
-from ceas_theory.experiments.jobs import Delivery, Job
+from ceas_theory.experiments.jobs import Delivery, Job, packed
 from ceas_theory.experiments.worker import run_batch
 
 _CONNECT_SECONDS = 10
@@ -72,6 +72,7 @@ class LocalPool(Pool):
     def _start(self, jobs: Sequence[Job]) -> Any:
         from joblib.externals.loky import ProcessPoolExecutor, cpu_count
 
+        work = packed(jobs)
         if self._idle:
             executor = self._idle.pop()
         else:
@@ -81,7 +82,7 @@ class LocalPool(Pool):
             )
         try:
             with ctrl_c_held():
-                future = executor.submit(run_batch, jobs, ceas_theory.__version__)
+                future = executor.submit(run_batch, work, ceas_theory.__version__)
                 self._busy[future] = executor
         except BrokenExecutor:  # Its worker was killed while idle.
             executor.shutdown()
@@ -160,7 +161,7 @@ class ClusterPool(Pool):
 
     def _start(self, jobs: Sequence[Job]) -> Any:
         # As a plain argument, dask would search the jobs for futures and rebuild every tuple.
-        work = partial(run_batch, jobs, ceas_theory.__version__)
+        work = partial(run_batch, packed(jobs), ceas_theory.__version__)
         try:
             return self._client.submit(work, key=f"ceas-sweep-{os.urandom(12).hex()}")
         except Exception:

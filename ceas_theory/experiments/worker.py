@@ -1,5 +1,6 @@
 """Runs a batch of jobs in a worker process."""
 
+import math
 import signal
 import threading
 import time
@@ -27,6 +28,7 @@ from ceas_theory.experiments.jobs import (
     Finished,
     Instance,
     Job,
+    PackedJob,
     Result,
     Task,
 )
@@ -48,9 +50,10 @@ _LONGEST_NOTE = 2_000
 _ONE_AT_A_TIME = threading.Lock()
 
 
-def run_batch(jobs: Sequence[Job], version: str) -> Delivery:
+def run_batch(work: Sequence[PackedJob], version: str) -> Delivery:
     if version != ceas_theory.__version__:
         raise InputError(f"it has ceas-theory {ceas_theory.__version__}, and this is {version}")
+    jobs = [*map(Job._make, work)]
     with _ONE_AT_A_TIME, warnings.catch_warnings(record=True) as notices:
         warnings.simplefilter("always", Notice)
         started = time.monotonic()
@@ -129,6 +132,7 @@ class _Batch:
                 notes = [*self._take_notices(), *notes]
             outcomes.append((task, seconds, status, lower, upper, notes))
             if (spent := spent + seconds) > HOLD_SECONDS:
+                self._due = -math.inf  # Only the end of a batch can be handed back.
                 break
         return outcomes
 

@@ -107,7 +107,9 @@ class QueryProblem(Problem):
 
     @classmethod
     def of_checked(cls, table: Table, masses: Sequence[int], costs: Sequence[int]) -> Self:
-        """For a built-in family, whose positive integers and even rows need no second look."""
+        """For a built-in family: a table in its stored form, and positive masses and costs."""
+        if not table or type(sum(masses) + sum(costs)) is not int:  # NumPy's would overflow later.
+            return cls(table, prior=masses, costs=costs)
         problem = cls.__new__(cls)
         problem._hold(GivenRows(table, coprime(masses), None, None), whole_costs(costs), None, None)
         return problem

@@ -1,5 +1,6 @@
 import math
 from fractions import Fraction
+from random import Random
 
 import pytest
 from scipy import stats
@@ -14,6 +15,18 @@ def test_below_is_uniform_at_any_size(bound):
     draws = Draws(0)
     sample = [(draws.below(bound) + 0.5) / bound for _ in range(50_000)]
     assert stats.kstest(sample, "uniform").pvalue > 0.01
+
+
+@pytest.mark.parametrize("most", [2, 100, 3 * 2**51, 2**53, 2**53 + 1, 2**105 + 1])
+def test_whole_numbers_are_those_of_plain_rejection_sampling(most):
+    """Stored seeds rest on this sequence. The reference reads `random` as 53-bit words."""
+    random, words, expected = Random(7).random, 1 if most <= 2**53 else 2, []
+    while len(expected) < 200:
+        value = int("".join(f"{int(random() * 2**53):053b}" for _ in range(words)), 2)
+        if value // most < 2 ** (53 * words) // most:
+            expected.append(1 + value % most)
+    draws = Draws(7)
+    assert draws.whole_numbers(100, most) + [1 + draws.below(most) for _ in range(100)] == expected
 
 
 @pytest.mark.parametrize("shape", ["1/10", "1", "5/2"])

@@ -7,6 +7,8 @@ import pytest
 
 import ceas_theory as ct
 from ceas_theory.experiments import read_rows, sweep, worst_instance
+from ceas_theory.experiments.jobs import Instance, Result
+from ceas_theory.experiments.store import open_store
 from tests.experiments.support import counts, tables
 from tests.support import ROOT, ceas
 
@@ -76,3 +78,25 @@ def test_the_worst_instance_is_checked_by_hash_and_runs_no_code(write, store, ch
     execute(store, change.format(write("code.py", "raise SystemExit")))
     with pytest.raises(ct.InputError, match="does not give the stored instance"):
         worst_instance(store, 1)
+
+
+def test_a_large_delivery_is_saved_whole_and_only_a_changed_instance_fails(store):
+    def finished(seeds, task, changed=None):
+        return [
+            (
+                Instance(1, seed, "other" if seed == changed else f"hash {seed}", "query-tree", 2),
+                [Result(task, "exact", 0.0, str(seed), str(seed))],
+            )
+            for seed in seeds
+        ]
+
+    with open_store(store, create=True) as opened:
+        opened.save(1, finished(range(70), 1))
+        opened.save(2, finished(range(60, 130), 2, changed=65))
+        hashes = opened.query("SELECT seed, hash FROM instances").fetchall()
+        results = opened.query("SELECT task, seed, lower_bound FROM results").fetchall()
+        assert (opened.count_exact(1, 1), opened.count_exact(1, 2)) == (70, 69)
+    assert hashes == [(seed, f"hash {seed}") for seed in range(130)]
+    assert set(results) == {(1, seed, str(seed)) for seed in range(70)} | {
+        (2, seed, None if seed == 65 else str(seed)) for seed in range(60, 130)
+    }

@@ -46,9 +46,27 @@ def test_the_hash_ignores_names_defaults_and_the_priors_scale():
 
 @given(st.text() | st.integers() | st.sampled_from(["\x7f", "\x1f", "\ud800", "/", 10**30]))
 def test_the_hash_is_that_of_the_standard_librarys_json(answer):
-    problem = ct.QueryProblem([[answer], ["other"]])
+    for problem in (
+        ct.QueryProblem([[answer], ["other"]]),
+        ct.QueryProblem([[0], [1]], classes=[answer, 0], prior=[1, "2/3"], costs=["1/2"]),
+        ct.QueryProblem([[answer, "other"], ["other", answer]], stop_answer=answer),
+    ):
+        assert instance_hash(problem) == plain_hash(problem)
+
+
+@given(small_problems)
+def test_so_is_the_hash_of_any_small_problem(problem):
+    assert instance_hash(problem) == plain_hash(problem)
+
+
+def test_so_is_the_hash_of_numbers_that_str_refuses():
+    problem = ct.QueryProblem([[0], [1]], prior=[1, 10**5000], costs=[10**5000])
+    assert instance_hash(problem) == plain_hash(problem)
+
+
+def plain_hash(problem):
     text = json.dumps(to_document(problem, names=False), sort_keys=True, separators=(",", ":"))
-    assert instance_hash(problem) == hashlib.sha256(text.encode()).hexdigest()
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 @pytest.mark.parametrize(

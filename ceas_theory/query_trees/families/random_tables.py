@@ -46,8 +46,7 @@ def random_table(
         questions: The number of columns.
         answers: How many answers a question can have.
     """
-    # NumPy's integers would pass into the problem unchecked, and overflow there.
-    answers, mass_spread, cost_spread = index(answers), index(mass_spread), index(cost_spread)
+    questions, answers = index(questions), index(answers)  # Or NumPy's would reach the table.
     check_table(hypotheses, questions)
     if power(answers, questions) < hypotheses:
         raise InputError(

@@ -2,10 +2,12 @@ from collections import Counter
 from fractions import Fraction
 from itertools import pairwise, product
 
+import numpy as np
 import pytest
 from scipy.stats import chisquare
 
 import ceas_theory as ct
+from ceas_theory.query_trees.families.random_tables import random_table
 
 
 def table(**parameters):
@@ -16,6 +18,17 @@ def table(**parameters):
 def test_rows_are_distinct_even_when_every_row_is_needed(questions, answers):
     problem = table(hypotheses=answers**questions, questions=questions, answers=answers)
     assert sorted(problem.answers) == list(product(range(answers), repeat=questions))
+
+
+@pytest.mark.parametrize("number", [int, np.int64])
+@pytest.mark.parametrize(("questions", "answers"), [(8, 2), (9, 2), (5, 3), (6, 3), (130, 2)])
+def test_a_table_is_held_as_the_checking_constructor_would_hold_it(questions, answers, number):
+    sizes = {"questions": questions, "answers": answers, "mass_spread": 4, "cost_spread": 4}
+    for seed in range(20):
+        own = random_table(hypotheses=2, seed=seed, **{k: number(v) for k, v in sizes.items()})
+        checked = ct.QueryProblem(own.answers, prior=own.masses, costs=own.costs)
+        assert repr(vars(own)) == repr(vars(checked))
+        assert {type(x) for x in (*own.masses, *own.answers[0], own.costs[0].numerator)} == {int}
 
 
 def test_more_rows_than_there_can_be_are_refused():

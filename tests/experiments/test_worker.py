@@ -1,0 +1,113 @@
+"""A batch, run in this process, and what a worker process inherits and leaves behind."""
+
+import pickle
+import time
+
+import pytest
+
+import ceas_theory as ct
+from ceas_theory.experiments import read_rows, sweep, worker
+from ceas_theory.experiments.jobs import Job, packed
+from ceas_theory.experiments.spec import read_spec
+from tests.experiments.support import counts, tables
+
+
+def deliver(spec):
+    [block] = read_spec(spec)
+    tasks = tuple(task._replace(id=number) for number, task in enumerate(block.tasks))
+    jobs = [Job(1, block.settings[0], seed, tasks) for seed in block.seeds]
+    return worker.run_batch(packed(jobs), ct.__version__)
+
+
+@pytest.fixture
+def unhurried(monkeypatch):
+    monkeypatch.setattr(worker, "HOLD_SECONDS", 1e6)
+
+
+@pytest.mark.usefixtures("unhurried")
+def test_in_a_group_each_notice_and_failure_stays_with_its_own_task():
+    def uneven(seed):
+        if seed == 1:
+            raise ValueError("no table")
+        return ct.QueryProblem([[0], [1], [1]] if seed == 2 else [[0], [1]], costs=[seed + 1])
+
+    def picky(state):
+        return 1 / 0 if state.problem.costs[0] == 4 else 0
+
+    delivery = deliver({"seeds": 5, "policies": [picky, "greedy"], "family": {"name": uneven}})
+    # With one question, whose cost is the seed plus 1, every tree costs just that.
+    assert [[r.lower_bound or r.status for r in own] for _, own in delivery.finished] == [
+        ["1", "1", "1"],
+        ["failed"] * 3,
+        ["3", "3", "3"],
+        ["4", "failed", "4"],
+        ["5", "5", "5"],
+    ]
+    notes = {(i.seed, r.task): r.notes for i, own in delivery.finished for r in own if r.notes}
+    assert notes.pop((2, 0)).startswith("merged 3 rows")
+    assert "division by zero" in notes.pop((3, 1))
+    assert notes == {(1, task): "ValueError: no table" for task in range(3)}
+    assert delivery.tasks_left == 0
+
+
+@pytest.mark.usefixtures("unhurried")
+def test_an_instance_that_is_cut_short_ends_its_batch_whatever_the_other_clock_says(monkeypatch):
+    ticks = iter(range(0, 10**12, 10**7))
+    monkeypatch.setattr(time, "perf_counter", lambda: next(ticks))
+    delivery = deliver(tables(4))
+    assert [(own.seed, len(results)) for own, results in delivery.finished] == [(0, 1)]
+    assert delivery.tasks_left == 4 * 2 - 1
+
+
+@pytest.mark.usefixtures("unhurried")
+def test_a_delivery_travels_unchanged():
+    def odd(seed):
+        if seed == 0:
+            raise ValueError("\ud800 \0 猫")
+        return ct.generate("random-table", seed=seed)
+
+    spec = {"seeds": [0, 2**63 - 1], "state_limit": 1, "family": {"name": odd}}
+    delivery = deliver(spec | {"policies": ["greedy"]})
+    arrived = pickle.loads(pickle.dumps(delivery))
+    assert arrived == delivery
+    instance, results = arrived.finished[1]
+    assert instance.document
+    assert (results[1].status, results[1].limit_reached) == ("state_limit", 1)
+
+
+def test_a_users_objects_are_finalized_when_a_worker_ends(write, tmp_path, store):
+    farewell = tmp_path / "farewell"
+    code = f"""
+        import os
+
+        class Parting:
+            def __del__(self, mkdir=os.mkdir):
+                mkdir({str(farewell)!r})
+
+        def first(state):
+            global kept
+            if "kept" not in globals():
+                kept = Parting()
+            return state.actions[0]
+        """
+    spec = tables(policies=[f"{write('mine.py', code)}:first"])
+    assert counts(sweep(spec, store, jobs=1)) == (5, 0, 0)
+    assert farewell.exists()
+
+
+@pytest.mark.parametrize(
+    ("chosen", "expected"),
+    [({}, "1"), ({"OPENBLAS_NUM_THREADS": "3"}, "3"), ({"OMP_NUM_THREADS": "3"}, "None")],
+)
+def test_workers_share_out_numpys_threads_unless_the_user_has(monkeypatch, store, chosen, expected):
+    def telltale():
+        import os
+
+        raise ValueError(os.environ.get("OPENBLAS_NUM_THREADS"))
+
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        monkeypatch.delenv(name, raising=False)
+    for name, value in chosen.items():
+        monkeypatch.setenv(name, value)
+    sweep({"policies": ["greedy"], "family": {"name": telltale}}, store, jobs=1024)
+    assert read_rows(store)[0]["notes"] == f"ValueError: {expected}"
