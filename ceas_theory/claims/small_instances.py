@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations, combinations_with_replacement, permutations, product
-from math import gcd
 
 from ceas_theory.active_search.knn import KnnModel
 from ceas_theory.active_search.models import IndependentModel, JointModel, Model
 from ceas_theory.active_search.problem import SearchProblem
+from ceas_theory.core.exact import coprime
 from ceas_theory.query_trees.problem import QueryProblem
 
 Table = list[tuple[int, ...]]
@@ -32,8 +32,7 @@ def falling(values: Iterable[int], n: int) -> list[tuple[int, ...]]:
 
 
 def _up_to_scale(lists: Iterable[Sequence[int]]) -> list[tuple[int, ...]]:
-    reduced = (tuple(number // gcd(*numbers) for number in numbers) for numbers in lists)
-    return list(dict.fromkeys(reduced))
+    return list(dict.fromkeys(map(coprime, lists)))
 
 
 def query_problems(

@@ -107,6 +107,11 @@ def to_list(values: Any, place: str, *, length: int | None = None, each: str = "
     return values  # type: ignore[no-any-return]
 
 
+def coprime(values: Sequence[int]) -> tuple[int, ...]:
+    divisor = math.gcd(*values)
+    return tuple(values if divisor == 1 else [value // divisor for value in values])
+
+
 def scale_to_integers(values: Sequence[Fraction]) -> tuple[tuple[int, ...], Fraction]:
     """Coprime integers and the unit that turns them back into `values`."""
     denominator = math.lcm(*[value.denominator for value in values])

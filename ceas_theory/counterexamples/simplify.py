@@ -6,9 +6,9 @@ The worst must stay at least as bad. The simplest must stay a violation.
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import product
-from math import gcd
 from types import ModuleType
 
+from ceas_theory.core.exact import coprime
 from ceas_theory.core.limits import Budget
 from ceas_theory.counterexamples.compiled import CompiledRatio
 from ceas_theory.counterexamples.draft import Draft
@@ -137,9 +137,9 @@ def _on_both_edges(
 @_on_both_edges
 def _rescaled(numbers: _Numbers) -> Iterator[_Numbers]:
     """All at once: by their ranks, in proportion to a smaller top, or with one gap narrowed."""
-    top, levels, common = max(numbers), sorted(set(numbers)), gcd(*numbers)
+    top, levels = max(numbers), sorted(set(numbers))
     yield tuple(levels.index(number) + 1 for number in numbers)
-    yield tuple(number // common for number in numbers)
+    yield coprime(numbers)
     round_tops = (k * 10**e for e in range(1, len(str(top))) for k in (2, 5, 10))
     for new_top in (*range(1, _SMALL + 1), *round_tops):
         if new_top < top:

@@ -34,7 +34,7 @@ from ceas_theory.experiments.jobs import (
 )
 from ceas_theory.experiments.settings import Maker, Setting
 from ceas_theory.formats.instance import instance_hash, instance_text
-from ceas_theory.kinds import KINDS
+from ceas_theory.kinds import kind_of
 from ceas_theory.query_trees.problem import QueryProblem
 from ceas_theory.render.blocks import visible
 
@@ -149,7 +149,7 @@ def _written_up(made: _Made, outcomes: list[_Outcome]) -> tuple[Instance, list[R
     if found is None:
         return failure(job, first_notes[0])
     problem, instance = found
-    guarantee = KINDS[problem.kind].guarantee
+    guarantee = kind_of(problem).guarantee
     results: list[Result] = []
     for task, seconds, status, lower, upper, notes in outcomes:
         if status == FAILED:

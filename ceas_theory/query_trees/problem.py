@@ -12,6 +12,7 @@ from ceas_theory.core.errors import InputError, listing, notify, plural, unknown
 from ceas_theory.core.exact import (
     ONE,
     Number,
+    coprime,
     scale_to_integers,
     to_integer,
     to_list,
@@ -22,7 +23,6 @@ from ceas_theory.query_trees.encoding import Cells, Encoding, LazyCells, bitsets
 from ceas_theory.query_trees.masses import summer
 from ceas_theory.query_trees.reading import (
     Table,
-    coprime,
     read_answer,
     read_classes,
     read_costs,

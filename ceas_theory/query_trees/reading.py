@@ -1,6 +1,5 @@
 """Checks the arguments of a `QueryProblem`, and puts them in their stored form."""
 
-import math
 import numbers
 from collections.abc import Sequence
 from fractions import Fraction
@@ -9,7 +8,7 @@ from itertools import chain
 from typing import Any, TypeAlias
 
 from ceas_theory.core.errors import InputError, brief
-from ceas_theory.core.exact import scale_to_integers, to_list, to_positive
+from ceas_theory.core.exact import coprime, scale_to_integers, to_list, to_positive
 from ceas_theory.core.process import Answer
 
 Table: TypeAlias = tuple[tuple[Answer, ...], ...]
@@ -55,11 +54,6 @@ def read_classes(classes: Any, n: int) -> tuple[Answer, ...]:
 def _are_counts(values: list[Any]) -> bool:
     """Whether all are positive integers, which is common and needs no parsing."""
     return set(map(type, values)) == {int} and min(values) > 0
-
-
-def coprime(masses: Sequence[int]) -> tuple[int, ...]:
-    divisor = math.gcd(*masses)
-    return tuple(masses if divisor == 1 else [mass // divisor for mass in masses])
 
 
 def whole_costs(costs: Sequence[int]) -> tuple[Fraction, ...]:
